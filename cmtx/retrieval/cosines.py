@@ -14,58 +14,59 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from cmtx.retrieval.lanes import INT32, Array, multiply_add, spread
+from cmtx.retrieval.lanes import (
+    DOUBLES,
+    FLOATS,
+    INTEGERS,
+    LANES,
+    Array,
+    aligned,
+    multiply_add,
+    spread,
+)
 
 NOT_IN_GALLERY = np.iinfo(np.int32).min
 
-# As many sums as the registers hold: 24 of 32 with AVX-512, and 12 of 16 with AVX2.
-TILE_QUERIES = 6
-TILE_ITEMS = 64 if binding.get_host_cpu_features().get("avx512f") else 16
-# A row of keys is a whole number of these, and so of tiles.
-CHUNK = 64
-_CACHE_LINE = 64
-_FLOATS, _DOUBLES, _INTEGERS = (
-    ir.VectorType(lane, TILE_ITEMS) for lane in (ir.FloatType(), ir.DoubleType(), INT32)
-)
+# A tile's 12 sums and their operands fill the 16 registers of AVX2.
+_TILE_PANELS = 2
+_TILE_ITEMS = 6
+TILE_QUERIES = _TILE_PANELS * LANES
 
 
 @dataclass(frozen=True)
 class Gallery:
-    """`panels` is tiles x columns x items, the order in which the product reads it."""
-
     size: int
-    panels: np.ndarray
+    vectors: np.ndarray
     inverse_norms: np.ndarray
 
     @classmethod
     def of(cls, vectors: np.ndarray) -> "Gallery":
-        rounded, inverse_norms = _rounded(vectors, CHUNK)
-        tiles = rounded.reshape(-1, TILE_ITEMS, rounded.shape[1]).swapaxes(1, 2)
-        panels = _aligned(tiles.shape, np.float32)
-        panels[:] = tiles
-        return cls(len(vectors), panels, inverse_norms)
+        return cls(len(vectors), *_rounded(vectors, _TILE_ITEMS))
 
-    def keys(self, queries: np.ndarray, relevant_bits: np.ndarray) -> np.ndarray:
-        """A row for each query, padded to whole chunks with `NOT_IN_GALLERY`."""
+    def keys(self, queries: np.ndarray, relevant_bits: np.ndarray, rows: int) -> np.ndarray:
+        """Panels x rows x lanes: a lane for each query, with over `rows` rows.
+
+        A row for each item comes first, and the rest hold `NOT_IN_GALLERY`.
+        """
         rounded, inverse_norms = _rounded(queries, TILE_QUERIES)
-        keys = _aligned((len(rounded), len(self.inverse_norms)), np.int32)
-        bits = np.zeros((len(keys), keys.shape[1] // 8), np.uint8)
+        bits = np.zeros((len(rounded), 4 * (len(self.vectors) // 32 + 1)), np.uint8)
         bits[: len(queries), : relevant_bits.shape[1]] = relevant_bits
-        _fill((rounded, inverse_norms, self.panels, self.inverse_norms, bits, keys))
+        keys = aligned((len(rounded) // LANES, rows + _TILE_ITEMS, LANES), np.int32)
+        columns, words = _in_panels(rounded), _in_panels(bits.view("<i4"))
+        _fill((columns, inverse_norms, self.vectors, self.inverse_norms, words, keys))
         keys[:, self.size :] = NOT_IN_GALLERY
-        return keys[: len(queries)]
+        return keys[: -(-len(queries) // LANES)]
 
 
-def _aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.empty(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(shape)
+def _in_panels(rows: np.ndarray) -> np.ndarray:
+    panels = aligned((len(rows) // LANES, rows.shape[1], LANES), rows.dtype)
+    panels[:] = rows.reshape(-1, LANES, rows.shape[1]).swapaxes(1, 2)
+    return panels
 
 
 def _rounded(vectors: np.ndarray, tile: int) -> tuple[np.ndarray, np.ndarray]:
@@ -95,49 +96,51 @@ def _to_float32(vectors: np.ndarray, rounded: np.ndarray, inverse_norms: np.ndar
 
 @njit(cache=True, nogil=True)
 def _fill(arrays: tuple[np.ndarray, ...]) -> None:
-    queries, panels = arrays[0], arrays[2]
-    for panel in range(len(panels)):
-        for row in range(0, len(queries), TILE_QUERIES):
-            _tile(arrays, row, panel)
+    queries, items = arrays[0], arrays[2]
+    for panel in range(0, len(queries), _TILE_PANELS):
+        for item in range(0, len(items), _TILE_ITEMS):
+            _tile(arrays, panel, item)
 
 
 @intrinsic
-def _tile(_: Any, arrays: Any, row: Any, panel: Any) -> Any:
+def _tile(_: Any, arrays: Any, panel: Any, item: Any) -> Any:
     """Fill one tile of keys."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        queries, query_scales, panels, item_scales, bits, keys = (
+        queries, query_scales, gallery, item_scales, words, keys = (
             Array(context, builder, kind, builder.extract_value(arguments[0], place))
             for place, kind in enumerate(arrays)
         )
-        first_row, panel, index = arguments[1], arguments[2], arguments[1].type
-        rows = [builder.add(first_row, index(i)) for i in range(TILE_QUERIES)]
-        sums = [cgutils.alloca_once_value(builder, _FLOATS(None)) for _ in rows]
-        with cgutils.for_range(builder, queries.shape[1]) as column:
-            items = panels.load([panel, column.index, index(0)], _FLOATS)
-            for each, total in zip(rows, sums, strict=True):
-                value = spread(
-                    builder, queries.load([each, column.index], ir.FloatType()), TILE_ITEMS
-                )
-                builder.store(multiply_add(builder, value, items, builder.load(total)), total)
+        index = arguments[1].type
+        panels = [builder.add(arguments[1], index(i)) for i in range(_TILE_PANELS)]
+        items = [builder.add(arguments[2], index(i)) for i in range(_TILE_ITEMS)]
+        sums = {
+            (item, panel): cgutils.alloca_once_value(builder, FLOATS(None))
+            for item in items
+            for panel in panels
+        }
+        with cgutils.for_range(builder, gallery.shape[1]) as column:
+            for (item, panel), total in sums.items():
+                value = spread(builder, gallery.load([item, column.index], ir.FloatType()))
+                lanes = queries.load([panel, column.index, index(0)], FLOATS)
+                builder.store(multiply_add(builder, value, lanes, builder.load(total)), total)
 
-        first_item, first_byte = (builder.mul(panel, index(TILE_ITEMS // n)) for n in (1, 8))
-        for each, total in zip(rows, sums, strict=True):
-            cosines = builder.fpext(builder.load(total), _DOUBLES)
-            cosines = builder.fmul(cosines, item_scales.load([first_item], _DOUBLES))
-            scale = spread(builder, query_scales.load([each], ir.DoubleType()), TILE_ITEMS)
-            cosines = builder.fptrunc(builder.fmul(cosines, scale), _FLOATS)
-            relevant = bits.load([each, first_byte], ir.IntType(TILE_ITEMS))
-            keys.store([each, first_item], _as_keys(builder, cosines, relevant))
+        for (item, panel), total in sums.items():
+            item_scale = spread(builder, item_scales.load([item], ir.DoubleType()))
+            query_scale = query_scales.load([builder.mul(panel, index(LANES))], DOUBLES)
+            cosines = builder.fmul(builder.fpext(builder.load(total), DOUBLES), item_scale)
+            cosines = builder.fptrunc(builder.fmul(cosines, query_scale), FLOATS)
+            word = words.load([panel, builder.udiv(item, index(32)), index(0)], INTEGERS)
+            place = builder.trunc(builder.urem(item, index(32)), INTEGERS.element)
+            relevant = builder.and_(builder.lshr(word, spread(builder, place)), INTEGERS(1))
+            keys.store([panel, item, index(0)], builder.or_(_ordered(builder, cosines), relevant))
 
     return types.void(arrays, types.intp, types.intp), generate
 
 
-def _as_keys(builder: Any, cosines: Any, relevant: Any) -> Any:
-    """Twice the bits of a cosine's size, with its sign, plus 1 if relevant. Both zeros are 0."""
-    bits = builder.bitcast(cosines, _INTEGERS)
+def _ordered(builder: Any, cosines: Any) -> Any:
+    """Twice the bits of a cosine's size, with its sign. Both zeros are 0."""
+    bits = builder.bitcast(cosines, INTEGERS)
     doubled = builder.add(bits, bits)
-    negative = builder.icmp_signed("<", bits, _INTEGERS(None))
-    signed = builder.select(negative, builder.sub(_INTEGERS(None), doubled), doubled)
-    flags = builder.bitcast(relevant, ir.VectorType(ir.IntType(1), TILE_ITEMS))
-    return builder.or_(signed, builder.zext(flags, _INTEGERS))
+    negative = builder.icmp_signed("<", bits, INTEGERS(0))
+    return builder.select(negative, builder.sub(INTEGERS(0), doubled), doubled)

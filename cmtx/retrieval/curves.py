@@ -1,25 +1,27 @@
-"""Precision at cuts and at recalls, from rows of ascending keys whose lowest bit is relevance."""
+"""Precision at cuts and at recalls, from lanes of descending keys whose lowest bit is relevance."""
 
 import numpy as np
 from numba import njit
 
 from cmtx.retrieval.cosines import NOT_IN_GALLERY
+from cmtx.retrieval.lanes import LANES
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def scan_curves(
-    sorted_keys: np.ndarray, cuts: np.ndarray, at_cuts: np.ndarray, at_recalls: np.ndarray
+    panels: np.ndarray, width: int, cuts: np.ndarray, at_cuts: np.ndarray, at_recalls: np.ndarray
 ) -> None:
-    """Fill `Ranking.at_cuts` and `Ranking.at_recalls`."""
-    width = sorted_keys.shape[1]
+    """Fill `Ranking.at_cuts` and `Ranking.at_recalls`, reading each list from its worst item up."""
+    keys = np.empty(width, np.int32)
     places = np.empty(width + 1, np.uint32)
     precisions = np.empty(width)
-    for i in range(len(sorted_keys)):
-        keys = sorted_keys[i]
+    for i in range(len(at_cuts)):
+        rows, lane = panels[i // LANES], np.uint64(i % LANES)
         found = np.uint64(0)
         for j in range(width):
+            keys[j] = key = rows[np.uint64(width - 1 - j), lane]
             places[found] = j
-            found += np.uint64(keys[j] & 1)
+            found += np.uint64(key & 1)
         count = np.int64(found)
         if count == 0:
             continue

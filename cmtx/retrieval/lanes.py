@@ -1,11 +1,28 @@
-"""Helpers for the two loops that are written in LLVM's vector code, which Numba cannot express."""
+"""Helpers for the loops that are written in LLVM's vector code, which Numba cannot express."""
 
+import math
 from typing import Any
 
-from llvmlite import ir
+import numpy as np
+from llvmlite import binding, ir
 from numba.core import cgutils
+from numpy.typing import DTypeLike
 
-INT32 = ir.IntType(32)
+# The scorer gives each query a lane of the processor's vectors.
+LANES = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+_CACHE_LINE = 64
+_INT32 = ir.IntType(32)
+INTEGERS, FLOATS, DOUBLES = (
+    ir.VectorType(lane, LANES) for lane in (_INT32, ir.FloatType(), ir.DoubleType())
+)
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    """An empty array in which no row of lanes straddles two cache lines."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(shape)
 
 
 class Array:
@@ -31,14 +48,10 @@ class Array:
         return self._builder.bitcast(address, kind.as_pointer())
 
 
-def shuffle(builder: Any, first: Any, second: Any, places: list[int]) -> Any:
-    """The lanes at `places` of the two vectors joined."""
-    return builder.shuffle_vector(first, second, ir.VectorType(INT32, len(places))(places))
-
-
-def spread(builder: Any, value: Any, lanes: int) -> Any:
-    vector = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, INT32(0))
-    return shuffle(builder, vector, vector, [0] * lanes)
+def spread(builder: Any, value: Any) -> Any:
+    """The value in every lane."""
+    vector = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _INT32(0))
+    return builder.shuffle_vector(vector, vector, INTEGERS(0))
 
 
 def multiply_add(builder: Any, left: Any, right: Any, total: Any) -> Any:

@@ -8,14 +8,13 @@ import numpy as np
 from cmtx.core.threads import map_threads, thread_budget
 from cmtx.retrieval.cosines import NOT_IN_GALLERY, TILE_QUERIES, Gallery
 from cmtx.retrieval.curves import scan_curves
+from cmtx.retrieval.lanes import LANES
+from cmtx.retrieval.network import rows_needed, sort_lanes
 from cmtx.retrieval.relevance import Relevance
 from cmtx.retrieval.totals import scan_totals
 
-# The product takes many queries at once, to read the gallery seldom. The sort and the scans
-# then take as few as stay in the processor's cache.
-_BLOCK_QUERIES = 48
-_MOST_BLOCK_SCORES = 2**23
-_CACHED_SCORES = 2**17
+# The scores and columns in a block of queries: enough to hide the cost of handing it to a thread.
+_BLOCK_NUMBERS = 2**21
 _WORTH_THREADS = 2**17
 
 
@@ -63,25 +62,22 @@ def rank(
         np.zeros((n_queries, recall_levels)),
     )
     prepared = Gallery.of(gallery)
-    width = len(prepared.inverse_norms)
-    inverse_ranks = 1 / np.arange(width, 0, -1)
+    height = rows_needed(len(gallery))
+    inverse_ranks = 1 / np.arange(1, gallery_size + 1)
 
     def rank_block(first: int) -> None:
-        block = prepared.keys(
-            queries[first : first + size], relevance.bits(slice(first, first + size))
-        )
-        for start in range(0, len(block), rows_in_cache):
-            keys = block[start : start + rows_in_cache]
-            rows = slice(first + start, first + start + len(keys))
-            if leave_one_out:
-                np.fill_diagonal(keys[:, rows], NOT_IN_GALLERY)
-            keys.sort(axis=1)
-            scan_totals(keys, inverse_ranks, ranking.totals[rows])
-            if len(kept_cuts) or recall_levels:
-                scan_curves(keys, kept_cuts, ranking.at_cuts[rows], ranking.at_recalls[rows])
+        block = slice(first, min(first + size, n_queries))
+        keys = prepared.keys(queries[block], relevance.bits(block), height)
+        if leave_one_out:
+            own = np.arange(block.stop - first)
+            keys[own // LANES, first + own, own % LANES] = NOT_IN_GALLERY
+        sort_lanes(keys, len(gallery))
+        scan_totals(keys, inverse_ranks, ranking.totals[block])
+        if len(kept_cuts) or recall_levels:
+            at_cuts, at_recalls = ranking.at_cuts[block], ranking.at_recalls[block]
+            scan_curves(keys, gallery_size, kept_cuts, at_cuts, at_recalls)
 
-    size = block_size or _block_size(n_queries, width)
-    rows_in_cache = max(1, _CACHED_SCORES // width)
+    size = block_size or _block_size(n_queries, height + gallery.shape[1])
     map_threads(rank_block, range(0, n_queries, size))
     return ranking
 
@@ -94,9 +90,8 @@ def nearest(query: np.ndarray, gallery: np.ndarray, count: int) -> tuple[np.ndar
     return rows, cosines[rows]
 
 
-def _block_size(n_queries: int, width: int) -> int:
-    if n_queries * width < _WORTH_THREADS:
+def _block_size(n_queries: int, numbers_each: int) -> int:
+    if n_queries * numbers_each < _WORTH_THREADS:
         return n_queries
-    wanted = min(max(_BLOCK_QUERIES, _CACHED_SCORES * 4 // width), -(-n_queries // thread_budget()))
-    size = min(wanted, max(2 * TILE_QUERIES, _MOST_BLOCK_SCORES // width))
+    size = min(max(1, _BLOCK_NUMBERS // numbers_each), -(-n_queries // thread_budget()))
     return size + -size % TILE_QUERIES
