@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -40,16 +42,27 @@ def test_the_lasso_reaches_scikit_learns_objective(l1):
     np.testing.assert_allclose(objective(found), objective(peer_weights(vectors, l1)), atol=1e-6)
 
 
+@pytest.mark.parametrize("most_for_gram", [0, 400])
 @settings(max_examples=20)
 @given(st.integers(0, 999), st.integers(5, 400), st.integers(2, 80), st.floats(0.03, 1.2))
-def test_the_lasso_meets_its_optimality_conditions(seed, n, width, l1):
+def test_the_lasso_meets_its_optimality_conditions(most_for_gram, seed, n, width, l1):
     vectors = awkward_vectors(seed, n, width)
-    weights = self_representation(vectors, l1).toarray()
+    with patch("cmtx.methods.numerics.lasso._MOST_FOR_GRAM", most_for_gram):
+        weights = self_representation(vectors, l1).toarray()
     correlations = (vectors - weights @ vectors) @ vectors.T
     assert not weights.diagonal().any() and not weights[4].any() and not weights[:, 4].any()
     assert np.abs(correlations[~np.eye(n, dtype=bool)]).max() < l1 + 3e-5
     used = weights != 0
     np.testing.assert_allclose(correlations[used], l1 * np.sign(weights[used]), atol=3e-5)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("width", [2, 3, 6])
+def test_the_lasso_converges_among_nearly_parallel_vectors(width):
+    vectors = awkward_vectors(1, 400, width)
+    weights = self_representation(vectors, 0.3).toarray()
+    correlations = (vectors - weights @ vectors) @ vectors.T
+    assert np.abs(correlations[~np.eye(400, dtype=bool)]).max() < 0.3 + 1.5e-5
 
 
 @pytest.mark.parametrize(("n", "text_width"), [(40, 6), (12, 20)])

@@ -2,14 +2,14 @@
 
 For each vector, a working set takes in the worst violators of the optimality conditions,
 coordinate descent solves the small problem on that set, and its zeros leave, until nothing
-violates.
+violates. A block of vectors goes through these rounds together, so that one matrix product
+finds the violators for all of them.
 """
 
 import numpy as np
 from numba import njit
 from scipy import sparse
 
-from cmtx.core.memory import require_memory
 from cmtx.core.notices import warn
 from cmtx.core.threads import map_threads
 
@@ -17,19 +17,21 @@ _NEWCOMERS = 48
 _TOLERANCE = 1e-5
 _ROUNDS = 200
 _SWEEPS = 2000
+_SWEEPS_A_LEAP = 30
 _BLOCK = 128
+# A Gram matrix halves the time for 300 columns. It takes 400 MB for this many vectors.
+_MOST_FOR_GRAM = 10_000
 
 
 def self_representation(vectors: np.ndarray, l1: float) -> sparse.csr_array:
     """Row i minimises 0.5 |y_i - sum_j w_j y_j|^2 + l1 |w|_1, with w_i = 0."""
     n = len(vectors)
-    require_memory(
-        4 * n * n, f"The Gram matrix of {n:,} texts and words", "Lower 'm', or use fewer texts."
-    )
     single = np.ascontiguousarray(vectors, np.float32)
-    gram = single @ single.T.copy()  # The copy avoids BLAS's syrk, which is slower here.
+    # The copy avoids BLAS's syrk, which is slower here.
+    gram = single @ single.T.copy() if n <= _MOST_FOR_GRAM else None
     solved = map_threads(
-        lambda start: _solve_rows(gram, start, min(start + _BLOCK, n), l1), range(0, n, _BLOCK)
+        lambda start: _solve_rows(single, gram, start, min(start + _BLOCK, n), l1),
+        range(0, n, _BLOCK),
     )
     counts, columns, weights, unsolved = map(np.concatenate, zip(*solved, strict=True))
     if unsolved.any():
@@ -39,42 +41,64 @@ def self_representation(vectors: np.ndarray, l1: float) -> sparse.csr_array:
 
 @njit(cache=True, nogil=True)
 def _solve_rows(
-    gram: np.ndarray, start: int, stop: int, l1: float
+    vectors: np.ndarray, gram: np.ndarray | None, start: int, stop: int, l1: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    n = len(gram)
-    counts, unsolved = np.zeros(stop - start, np.int64), np.ones(stop - start, np.bool_)
-    all_columns, all_weights = [np.int64(0)][:0], [0.0][:0]
-    members, weights = np.empty(n, np.int64), np.empty(n, np.float32)
-    correlations = np.empty(n, np.float32)
-    for i in range(start, stop):
-        size, exact = 0, True
-        for _ in range(_ROUNDS):
-            _correlate(gram, i, members[:size], weights[:size], correlations)
+    targets = vectors[start:stop]
+    members = [np.empty(0, np.int64) for _ in targets]
+    weights = [np.empty(0, np.float32) for _ in targets]
+    exact, unsolved = np.ones(len(targets), np.bool_), np.ones(len(targets), np.bool_)
+    products = np.empty((len(targets), len(vectors)), np.float32)
+    for _ in range(_ROUNDS):
+        rows = np.flatnonzero(unsolved)
+        if len(rows) == 0:
+            break
+        if gram is None:
+            residuals = targets[rows]
+            for place, i in enumerate(rows):
+                residuals[place] -= weights[i] @ vectors[members[i]]
+            np.dot(residuals, vectors.T, products[: len(rows)])
+        for place, i in enumerate(rows):
+            correlations = products[place if gram is None else 0]
+            if gram is not None:
+                _correlate(gram, start + i, members[i], weights[i], correlations)
+            own = correlations[members[i]]
+            correlations[members[i]] = correlations[start + i] = 0
             newcomers = _worst_violators(correlations, np.float32(l1 + _TOLERANCE))
-            if len(newcomers) == 0 and exact:
-                unsolved[i - start] = False
-                break
-            members[size : size + len(newcomers)] = newcomers
-            weights[size : size + len(newcomers)] = 0
-            size += len(newcomers)
+            if len(newcomers) == 0 and exact[i]:
+                unsolved[i] = False
+                continue
+            working = np.append(members[i], newcomers)
+            trial = np.append(weights[i], np.zeros(len(newcomers), np.float32))
+            own = np.append(own, correlations[newcomers])
+            block = _gram_of(working, vectors, gram)
             # While the set is still filling fast, a rough solution picks the next one as well.
             tolerance = 100 * _TOLERANCE if len(newcomers) == _NEWCOMERS else _TOLERANCE / 2
-            exact = _descend(gram, i, members[:size], weights[:size], l1, tolerance) < _TOLERANCE
-            kept = np.flatnonzero(weights[:size])
-            size = len(kept)
-            members[:size], weights[:size] = members[kept], weights[kept]
-        counts[i - start] = size
-        for k in range(size):
-            all_columns.append(members[k])
-            all_weights.append(np.float64(weights[k]))
-    return counts, np.array(all_columns), np.array(all_weights), unsolved
+            exact[i] = _descend(block, own, trial, l1, tolerance) < _TOLERANCE
+            members[i], weights[i] = working[trial != 0], trial[trial != 0]
+    counts = np.array([len(each) for each in members])
+    all_members = np.array([member for each in members for member in each])
+    all_weights = np.array([np.float64(weight) for each in weights for weight in each])
+    return counts, all_members, all_weights, unsolved
+
+
+@njit(cache=True, nogil=True)
+def _gram_of(members: np.ndarray, vectors: np.ndarray, gram: np.ndarray | None) -> np.ndarray:
+    if gram is None:
+        chosen = vectors[members]
+        return chosen @ chosen.T
+    block = np.empty((len(members), len(members)), np.float32)
+    for a, member in enumerate(members):
+        row = gram[member]
+        for b in range(a + 1):
+            block[a, b] = block[b, a] = row[members[b]]
+    return block
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _correlate(
     gram: np.ndarray, i: int, members: np.ndarray, weights: np.ndarray, out: np.ndarray
 ) -> None:
-    """Every outsider's inner product with vector i's residual."""
+    """Every vector's inner product with vector i's residual."""
     target = gram[i]
     for j in range(len(out)):
         out[j] = target[j]
@@ -90,8 +114,6 @@ def _correlate(
         a, wa = gram[members[k]], weights[k]
         for j in range(len(out)):
             out[j] -= wa * a[j]
-    out[members] = 0
-    out[i] = 0
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -130,28 +152,21 @@ def _count_above(values: np.ndarray, bound: np.float32) -> np.int32:
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _descend(
-    gram: np.ndarray, i: int, members: np.ndarray, weights: np.ndarray, l1: float, tolerance: float
+    gram: np.ndarray, correlations: np.ndarray, weights: np.ndarray, l1: float, tolerance: float
 ) -> float:
     """Coordinate descent on the working set. Returns the worst violation that is left."""
-    size, penalty = len(members), np.float32(l1)
-    block = np.empty((size, size), np.float32)
-    for a in range(size):
-        row = gram[members[a]]
-        for b in range(a + 1):
-            block[a, b] = block[b, a] = row[members[b]]
-    correlations = gram[i][members]
-    for a in range(size):
-        for b in range(size):
-            correlations[b] -= weights[a] * block[a, b]
+    size, penalty = len(weights), np.float32(l1)
     worst = np.float32(0)
-    for _ in range(_SWEEPS):
+    for sweep in range(1, _SWEEPS + 1):
+        if sweep % _SWEEPS_A_LEAP == 0 and weights.any():
+            _leap(gram, correlations, weights, l1)
         for a in range(size):
-            free = correlations[a] + block[a, a] * weights[a]
+            free = correlations[a] + gram[a, a] * weights[a]
             shrunk = free - min(max(free, -penalty), penalty)
-            change = shrunk / block[a, a] - weights[a]
+            change = shrunk / gram[a, a] - weights[a]
             if change != 0:
                 weights[a] = weights[a] + change if shrunk != 0 else 0
-                row = block[a]
+                row = gram[a]
                 for b in range(size):
                     correlations[b] -= change * row[b]
         worst = np.float32(0)
@@ -163,3 +178,20 @@ def _descend(
         if worst < tolerance:
             break
     return float(worst)
+
+
+@njit(cache=True, nogil=True)
+def _leap(gram: np.ndarray, correlations: np.ndarray, weights: np.ndarray, l1: float) -> None:
+    """Newton's step on the weights in use, cut short where the first of them reaches zero.
+
+    Coordinate descent alone crawls between vectors that are nearly parallel.
+    """
+    used = np.flatnonzero(weights)
+    # The shift is above float32's rounding, so dependent vectors leave the system definite.
+    curvature = gram[used][:, used] + 2e-6 * np.eye(len(used))
+    step = np.linalg.solve(curvature, correlations[used] - l1 * np.sign(weights[used]))
+    step /= max(1.0, (-step / weights[used]).max())
+    for place, a in enumerate(used):
+        weights[a] += step[place]
+        for b in range(len(correlations)):
+            correlations[b] -= step[place] * gram[a, b]
