@@ -5,18 +5,14 @@ from typing import Any
 
 import numpy as np
 from joblib import parallel_config
-from sklearn.model_selection import StratifiedKFold
-from sklearn.preprocessing import normalize
 
 import cmtx
 from benchmarks.harness import Outcome, Work, measure, race
 from benchmarks.inputs import planned, training_items
-from benchmarks.scoring import argsort_ap
-from cmtx.core.sharing import sharing
+from benchmarks.validation import folds_of, two_way_map, validated_grid
 from cmtx.core.threads import cores
 from cmtx.datasets.dataset import Items
 from cmtx.features.encoders import fit_encoder
-from cmtx.runner.selection import select
 
 RIDGES = [0.01, 0.1, 0.3, 1, 3]
 DIMS = list(range(2, 10))
@@ -75,13 +71,7 @@ def _zoo_fit() -> Work:
 def _cmtx_grid(loader: str) -> Work:
     grid = {"image.ridge": RIDGES, "text.ridge": RIDGES, "dim": DIMS}
     plan = planned({"dataset": "wiki", "methods": [{"method": "cca", "grid": grid}]})
-    recipe, train = plan.sections[0].recipes[0], _training(loader)
-
-    def run() -> np.ndarray:
-        with sharing():
-            return np.array([trial.score for trial in select(recipe, train, False)[1]])
-
-    return Work(run, repeats=2)
+    return validated_grid(plan.sections[0].recipes[0], _training(loader))
 
 
 def _zoo_grid(loader: str) -> Work:
@@ -91,16 +81,14 @@ def _zoo_grid(loader: str) -> Work:
 
     train = _training(loader)
     views, codes = list(train.views.values()), train.labels.codes
-    folds = list(StratifiedKFold(3, shuffle=True, random_state=0).split(codes, codes))
+    folds = folds_of(codes)
 
     # Its scorer is not told which rows it has, and its ridge is absolute, so a search has one fold.
     def search(fold: tuple[np.ndarray, np.ndarray], ridges: list[float]) -> np.ndarray:
         relevant = codes[fold[1], None] == codes[fold[1]]
 
         def mean_ap(model: Any, held_out: list[np.ndarray]) -> float:
-            first, second = (normalize(each).astype("f4") for each in model.transform(held_out))
-            scores = first @ second.T
-            return float(np.mean([argsort_ap(each, relevant) for each in (scores, scores.T)]))
+            return two_way_map(model.transform(held_out), relevant)
 
         variances = np.array([view[fold[0]].var(axis=0, ddof=1).mean() for view in views])
         shifts = np.array(list(product(ridges, ridges))) * variances

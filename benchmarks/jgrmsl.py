@@ -6,15 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 from sklearn.decomposition import PCA
-from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import kneighbors_graph
-from sklearn.preprocessing import normalize
 
 from benchmarks.harness import Outcome, Work, measure, race
 from benchmarks.inputs import planned, training_items
-from benchmarks.scoring import argsort_ap
-from cmtx.core.sharing import sharing
-from cmtx.runner.selection import select
+from benchmarks.validation import folds_of, two_way_map, validated_grid
 
 # Coprime with the grid's sides, so the sample has every value of every setting.
 _EVERY = 11
@@ -30,20 +26,14 @@ def jgrmsl_grid() -> Outcome:
 
 def _cmtx() -> Work:
     plan = planned("table2")
-    recipe, train = plan.sections[0].recipes[-1], training_items(plan)
-
-    def run() -> np.ndarray:
-        with sharing():
-            return np.array([trial.score for trial in select(recipe, train, False)[1]])
-
-    return Work(run, repeats=2)
+    return validated_grid(plan.sections[0].recipes[-1], training_items(plan))
 
 
 def _literal() -> Work:
     plan = planned("table2")
     points, train = plan.sections[0].recipes[-1].points, training_items(plan)
     views, codes = [view.astype(float) for view in train.views.values()], train.labels.codes
-    folds = list(StratifiedKFold(3, shuffle=True, random_state=0).split(codes, codes))
+    folds = folds_of(codes)
 
     def validated(point: dict[str, Any]) -> float:
         return np.mean([_refit_and_score(point, views, codes, *fold) for fold in folds])
@@ -88,9 +78,8 @@ def _refit_and_score(
     values, vectors = linalg.eigh(between, right)
     top = slice(-point["dim"], None)
     weights = np.split(vectors[:, top] * values[top] ** point["power"], sizes[:1])
-    first, second = (
-        normalize(reducer.transform(view[held_out]) @ each).astype("f4")
+    projected = [
+        reducer.transform(view[held_out]) @ each
         for reducer, view, each in zip(reducers, views, weights, strict=True)
-    )
-    scores, relevant = first @ second.T, codes[held_out, None] == codes[held_out]
-    return float(np.mean([argsort_ap(each, relevant) for each in (scores, scores.T)]))
+    ]
+    return two_way_map(projected, codes[held_out, None] == codes[held_out])

@@ -27,7 +27,7 @@ def full_list_map() -> Outcome:
     outcome.at_least(
         "Faster than the fastest peer", min(p.seconds for p in peers) / ours.seconds, 4
     )
-    outcome.at_most("Time over the product and sort", ours.seconds / floor.seconds, 1.35)
+    outcome.at_most("Time over the product and sort", ours.seconds / floor.seconds, 1)
     outcome.at_most("Memory", ours.peak_gb, 1, " GB")
     return outcome
 
