@@ -39,6 +39,7 @@ class SPT(EigenMethod):
     m: Whole = setting(5000, "Most frequent training words that join the texts")
     structure: Weight = setting(1.0, "Weight of the subspace penalty: the paper's lambda")
 
+    version = 2
     max_views = 2
     takes_words = True
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import linalg, optimize, sparse
 from scipy.special import log_softmax
 
 from cmtx.core.errors import CmtxError
@@ -30,24 +30,32 @@ class Classifier:
 def logistic(view: Matrix, targets: np.ndarray, penalty: float) -> Classifier:
     """Minimises cross-entropy + penalty v |W|^2 / 2, where v is the view's total variance."""
     mean, n_classes = column_statistics(view)[0], targets.shape[1]
-    features = np.vstack([(dense(view) - mean).T, np.ones(len(targets))])
-    scatter = (features**2).sum(axis=1)
+    # A sparse view stays so: its mean is taken off the products, in `offset`.
+    if isinstance(view, sparse.csr_array):
+        features = sparse.vstack([view.T, sparse.csr_array(np.ones((1, len(targets))))], "csr")
+        offset = np.append(mean, 0)
+    else:
+        features = np.vstack([(dense(view) - mean).T, np.ones(len(targets))])
+        offset = np.zeros(len(mean) + 1)
+    scatter = np.maximum((features**2).sum(axis=1) - len(targets) * offset**2, 0)
     penalties = np.append(np.full(len(mean), _ridge(scatter[:-1], len(targets), penalty)), 0)
     # In units of each column's curvature, L-BFGS needs a fraction of the steps.
     units = (scatter / n_classes + penalties) ** -0.5
-    features, penalties, wanted = features * units[:, None], penalties * units**2, targets.T.copy()
+    wanted = targets.T.copy()
 
     def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = flat.reshape(n_classes, -1)
-        logs = log_softmax(weights @ features, axis=0)
+        weights = flat.reshape(n_classes, -1) * units
+        logs = log_softmax(weights @ features - (weights @ offset)[:, None], axis=0)
         loss = (penalties * weights**2).sum() / 2 - (wanted * logs).sum()
-        return loss, ((np.exp(logs) - wanted) @ features.T + penalties * weights).ravel()
+        errors = np.exp(logs) - wanted
+        gradient = errors @ features.T - np.outer(errors.sum(axis=1), offset) + penalties * weights
+        return loss, (gradient * units).ravel()
 
     # The products are so thin that BLAS threads only wait for each other.
     with limit_threads(1):
         found = optimize.minimize(
             loss_and_gradient,
-            np.zeros(n_classes * len(features)),
+            np.zeros(n_classes * len(units)),
             jac=True,
             method="L-BFGS-B",
             options={"gtol": 1e-4, "ftol": 1e-14, "maxiter": _MOST_ITERATIONS},

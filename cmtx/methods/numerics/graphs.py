@@ -63,9 +63,11 @@ def margin_scatter(view: Matrix, labels: Labels, n_edges: int) -> np.ndarray:
     distances, ends = np.empty(0), np.empty((0, 2), int)
     for rows in row_slices(len(points), len(points)):
         later = slice(rows.start, None)
-        squared = lengths[rows, None] + lengths[later] - 2 * points[rows] @ points[later].T
+        squared = -2 * points[rows] @ points[later].T
+        squared += lengths[rows, None] + lengths[later]
         bound = distances.max() if len(distances) == n_edges else np.inf
-        pairs = np.argwhere(np.triu(squared < bound, 1))
+        pairs = np.column_stack(np.divmod(np.flatnonzero(squared < bound), squared.shape[1]))
+        pairs = pairs[pairs[:, 0] < pairs[:, 1]]
         found = squared[pairs[:, 0], pairs[:, 1]]
         pairs += rows.start
         apart = _in_different_classes(labels, pairs[:, 0], pairs[:, 1])

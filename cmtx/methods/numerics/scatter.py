@@ -1,8 +1,8 @@
 """Scatter matrices of centred views, in each view's principal axes.
 
 Working in those axes drops the null space once, so no later matrix is singular because a column
-repeats or rows sum to 1. A sparse or on-disk view is made dense only if it has more columns than
-rows.
+repeats or rows sum to 1. A sparse view is never made dense, and one on disk is read whole only if
+it has more columns than rows.
 """
 
 from dataclasses import dataclass
@@ -65,12 +65,11 @@ def basis(view: Matrix) -> Basis:
     )
     with threads_for(view.shape[0] * view.shape[1] ** 2):
         if _is_wide(view):
-            centred = dense(view) - mean
-            scatter, left = principal_axes(centred @ centred.T)
-            axes = centred.T @ (left / np.sqrt(scatter))
+            scatter, axes = _axes_from_items(view, mean)
         else:
             scatter, axes = principal_axes(centred_product(view, view))
-    return Basis(mean, axes * signs(axes), scatter, int(varies.sum()))
+    axes *= signs(axes)
+    return Basis(mean, axes, scatter, int(varies.sum()))
 
 
 @shared
@@ -152,6 +151,20 @@ def signs(vectors: np.ndarray) -> np.ndarray:
 
 def _is_wide(view: Matrix) -> bool:
     return bool(view.shape[1] > view.shape[0])
+
+
+def _axes_from_items(view: Matrix, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From the items' inner products, which for a wide view are fewer than the columns'."""
+    if isinstance(view, sparse.csr_array):
+        items, products = view, (view @ view.T).toarray()
+        products -= products.mean(axis=0)
+        products -= products.mean(axis=1, keepdims=True)
+    else:
+        items = dense(view) - mean
+        products = items @ items.T
+    scatter, left = principal_axes(products)
+    # Combinations of items whose weights sum to 0 are the same with or without centring.
+    return scatter, items.T @ ((left - left.mean(axis=0)) / np.sqrt(scatter))
 
 
 def principal_axes(scatter: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
