@@ -12,7 +12,7 @@ from cmtx.core.notices import warn
 from cmtx.core.sharing import shared
 from cmtx.core.threads import limit_threads
 from cmtx.core.views import Matrix, dense
-from cmtx.methods.numerics.scatter import centred_product, column_statistics
+from cmtx.methods.numerics.scatter import centred_product, column_statistics, nearly_centred
 from cmtx.methods.steps import Affine
 
 _MOST_ITERATIONS = 2000
@@ -30,10 +30,11 @@ class Classifier:
 def logistic(view: Matrix, targets: np.ndarray, penalty: float) -> Classifier:
     """Minimises cross-entropy + penalty v |W|^2 / 2, where v is the view's total variance."""
     mean, n_classes = column_statistics(view)[0], targets.shape[1]
-    # A sparse view stays so: its mean is taken off the products, in `offset`.
+    # A sparse view stays so: the rest of its mean is taken off the products, in `offset`.
     if isinstance(view, sparse.csr_array):
-        features = sparse.vstack([view.T, sparse.csr_array(np.ones((1, len(targets))))], "csr")
-        offset = np.append(mean, 0)
+        items, rest = nearly_centred(view)
+        features = sparse.vstack([items.T, sparse.csr_array(np.ones((1, len(targets))))], "csr")
+        offset = np.append(rest, 0)
     else:
         features = np.vstack([(dense(view) - mean).T, np.ones(len(targets))])
         offset = np.zeros(len(mean) + 1)

@@ -57,9 +57,9 @@ def basis(view: Matrix) -> Basis:
     mean, varies = column_statistics(view)
     if not varies.any():
         raise CmtxError("A view is the same for every training item, so it has nothing to learn.")
-    side = min(view.shape)
+    rank = min(view.shape)
     require_memory(
-        4 * 8 * side**2,
+        8 * rank * (rank + 3 * view.shape[1]),
         f"The covariance of a {view.shape[0]:,} x {view.shape[1]:,} view",
         "Use fewer features, fewer training items or fewer 'landmarks'.",
     )
@@ -149,6 +149,19 @@ def signs(vectors: np.ndarray) -> np.ndarray:
     return np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])])
 
 
+def nearly_centred(view: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
+    """The view with its mostly filled columns centred, and the mean that is left.
+
+    Only such a column can have a mean above its spread, which would cancel a product's digits.
+    """
+    mean = column_statistics(view)[0]
+    filled = 2 * np.bincount(view.indices, minlength=len(mean)) > view.shape[0]
+    if not filled.any():
+        return view, mean
+    ones = sparse.csr_array(np.ones((view.shape[0], 1)))
+    return view - ones @ sparse.csr_array([mean * filled]), mean * ~filled
+
+
 def _is_wide(view: Matrix) -> bool:
     return bool(view.shape[1] > view.shape[0])
 
@@ -156,7 +169,8 @@ def _is_wide(view: Matrix) -> bool:
 def _axes_from_items(view: Matrix, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """From the items' inner products, which for a wide view are fewer than the columns'."""
     if isinstance(view, sparse.csr_array):
-        items, products = view, (view @ view.T).toarray()
+        items = nearly_centred(view)[0]
+        products = (items @ items.T).toarray()
         products -= products.mean(axis=0)
         products -= products.mean(axis=1, keepdims=True)
     else:
@@ -176,12 +190,12 @@ def principal_axes(scatter: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def centred_product(first: Matrix, second: Matrix) -> np.ndarray:
-    first_mean, second_mean = column_statistics(first)[0], column_statistics(second)[0]
-    if sparse.issparse(first) and sparse.issparse(second):
-        uncentred = (sparse.csr_array(first).T @ second).toarray()
-        return uncentred - first.shape[0] * np.outer(first_mean, second_mean)
+    if isinstance(first, sparse.csr_array) and isinstance(second, sparse.csr_array):
+        (one, one_mean), (other, other_mean) = nearly_centred(first), nearly_centred(second)
+        return (one.T @ other).toarray() - one.shape[0] * np.outer(one_mean, other_mean)
     if sparse.issparse(second):
         return centred_product(second, first).T
+    first_mean, second_mean = column_statistics(first)[0], column_statistics(second)[0]
     product = np.zeros((first.shape[1], second.shape[1]))
     for rows in row_slices(first.shape[0], max(first.shape[1], second.shape[1])):
         right = dense(second[rows]) - second_mean
