@@ -1,3 +1,4 @@
+import tracemalloc
 from unittest.mock import patch
 
 import numpy as np
@@ -54,6 +55,17 @@ def test_the_lasso_meets_its_optimality_conditions(most_for_gram, seed, n, width
     assert np.abs(correlations[~np.eye(n, dtype=bool)]).max() < l1 + 3e-5
     used = weights != 0
     np.testing.assert_allclose(correlations[used], l1 * np.sign(weights[used]), atol=3e-5)
+
+
+def test_the_lasso_does_without_a_gram_matrix_that_would_not_fit(monkeypatch):
+    monkeypatch.setenv("CMTX_MEMORY_GB", "0.05")
+    vectors = awkward_vectors(0, 5000, 30)
+    self_representation(vectors, 0.9)  # Compiling takes memory too.
+    tracemalloc.start()
+    self_representation(vectors, 0.9)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * len(vectors) ** 2
 
 
 @pytest.mark.filterwarnings("error")

@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
+from cmtx.core.memory import memory_limit
 from cmtx.core.notices import warn
 from cmtx.core.threads import map_threads
 
@@ -24,11 +25,15 @@ _MOST_FOR_GRAM = 10_000
 
 
 def self_representation(vectors: np.ndarray, l1: float) -> sparse.csr_array:
-    """Row i minimises 0.5 |y_i - sum_j w_j y_j|^2 + l1 |w|_1, with w_i = 0."""
+    """Row i minimises 0.5 |y_i - sum_j w_j y_j|^2 + l1 |w|_1, with w_i = 0.
+
+    The vectors must have length 1 or 0, as the bounds and tolerances here are absolute.
+    """
     n = len(vectors)
     single = np.ascontiguousarray(vectors, np.float32)
+    affordable = n <= _MOST_FOR_GRAM and single.itemsize * n**2 <= memory_limit() / 4
     # The copy avoids BLAS's syrk, which is slower here.
-    gram = single @ single.T.copy() if n <= _MOST_FOR_GRAM else None
+    gram = single @ single.T.copy() if affordable else None
     solved = map_threads(
         lambda start: _solve_rows(single, gram, start, min(start + _BLOCK, n), l1),
         range(0, n, _BLOCK),
@@ -58,8 +63,10 @@ def _solve_rows(
                 residuals[place] -= weights[i] @ vectors[members[i]]
             np.dot(residuals, vectors.T, products[: len(rows)])
         for place, i in enumerate(rows):
-            correlations = products[place if gram is None else 0]
-            if gram is not None:
+            if gram is None:
+                correlations = products[place]
+            else:
+                correlations = products[0]  # One row serves all, and so stays cached.
                 _correlate(gram, start + i, members[i], weights[i], correlations)
             own = correlations[members[i]]
             correlations[members[i]] = correlations[start + i] = 0
