@@ -1,8 +1,10 @@
 """Results go to standard output; progress, warnings and errors go to standard error."""
 
+import _thread
 import json
 import logging
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -61,6 +63,7 @@ def reporting() -> Iterator[None]:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     logger.propagate = False
+    usual_hook, sys.unraisablehook = sys.unraisablehook, _repeat_interrupt
     try:
         with warnings.catch_warnings(), progress.showing(_Bars() if stderr.is_terminal else _lines):
             warnings.simplefilter("always", CmtxWarning)
@@ -80,6 +83,15 @@ def reporting() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         logger.propagate = True
+        sys.unraisablehook = usual_hook
+
+
+def _repeat_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a finaliser, so send it again once that has returned."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.01, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 class _Remarks(logging.Handler):

@@ -5,11 +5,13 @@ import signal
 import subprocess
 import sys
 import time
+import weakref
 
 import numpy as np
 import pytest
 
 import cmtx
+from cmtx.cli.console import reporting
 from cmtx.methods.cca import CCA
 from cmtx.runner.cell import Workload
 
@@ -64,6 +66,13 @@ def test_a_killed_run_resumes_to_the_same_table(long_study, tmp_path, jobs):
     last = subprocess.run(command, capture_output=True, text=True, check=True)
     assert f"Reusing {kept} stored cells" in last.stderr
     assert (tmp_path / "out/results.csv").read_text() == table
+
+
+def test_an_interrupt_that_lands_in_a_finaliser_still_stops_the_command():
+    with pytest.raises(SystemExit, match="130"), reporting():
+        weakref.finalize(np.zeros(1), signal.raise_signal, signal.SIGINT)
+        for _ in range(1000):
+            time.sleep(0.01)
 
 
 def test_a_full_disk_gets_a_message_and_the_run_resumes(long_study, tmp_path):
