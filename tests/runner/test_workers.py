@@ -1,3 +1,4 @@
+import logging
 import os
 import socket
 import subprocess
@@ -113,13 +114,15 @@ def test_a_worker_may_be_killed_mid_run(config, tmp_path, dask, monkeypatch):
 
 
 def test_a_lost_scheduler_gets_a_clear_error_and_cells_are_kept(
-    config, tmp_path, dask, monkeypatch
+    config, tmp_path, dask, monkeypatch, caplog
 ):
     address, (scheduler, *_) = dask
     monkeypatch.setattr("cmtx.runner.cluster._CONNECT_SECONDS", 2)
+    monkeypatch.setattr(logging.getLogger("distributed.client"), "handlers", [caplog.handler])
     after_first_cell(monkeypatch, lambda: (scheduler.kill(), time.sleep(0.2)))
     with pytest.raises(cmtx.CmtxError, match="Lost the Dask cluster"):
         cmtx.run(config, tmp_path / "out", scheduler=address)
+    assert "Traceback" not in caplog.text
     kept = set((tmp_path / "out/cells").iterdir())
     with pytest.raises(cmtx.CmtxError, match=f"Cannot reach a Dask scheduler at {address}"):
         cmtx.run(config, tmp_path / "out", scheduler=address)
