@@ -126,7 +126,7 @@ def score(
         dense(gallery, getattr(gallery, "dtype", float)),
         relevance,
         [metrics] if isinstance(metrics, str) else metrics,
-        leave_one_out=leave_one_out,
+        leave_one_out=bool(leave_one_out),
     )
 
 

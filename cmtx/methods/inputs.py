@@ -20,6 +20,8 @@ def as_matrix(values: Any, name: str) -> Matrix:
     else:
         try:
             values = np.asarray(values)
+            if np.iscomplexobj(values):
+                raise TypeError("they should be real, not complex")
             # Even a needless conversion may give a new object, and shared work goes by identity.
             if values.dtype not in (np.float32, np.float64):
                 values = values.astype(np.float64)

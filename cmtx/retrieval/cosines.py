@@ -56,6 +56,7 @@ class Gallery:
         rounded, inverse_norms = _rounded(queries, TILE_QUERIES)
         bits = np.zeros((len(rounded), 4 * (len(self.vectors) // 32 + 1)), np.uint8)
         bits[: len(queries), : relevant_bits.shape[1]] = relevant_bits
+        # No loop checks its bounds: the last tile and the scans both reach into the spare rows.
         keys = aligned((len(rounded) // LANES, rows + _TILE_ITEMS, LANES), np.int32)
         columns, words = _in_panels(rounded), _in_panels(bits.view("<i4"))
         _fill((columns, inverse_norms, self.vectors, self.inverse_norms, words, keys))

@@ -17,6 +17,8 @@ from cmtx.retrieval.lanes import INTEGERS, Array
 # A pass holds this many rows in registers, which lets it do several of the network's stages.
 _GROUP = 8
 _CACHED_ROWS = 512
+# A pass sorts each group, or merges runs whose halves are sorted, or splits the bitonic runs that
+# a merge leaves. The last two cut a run into `_GROUP` parts: in order, but each still to be split.
 _SORT, _MERGE, _SPLIT = range(3)
 
 Pass = tuple[int, int, int, int]
@@ -36,7 +38,10 @@ def sort_lanes(panels: np.ndarray, length: int) -> None:
 
 @lru_cache(maxsize=16)
 def _schedule(length: int) -> np.ndarray:
-    """Passes as (kind, first row, end, span). Short spans run while their rows are cached."""
+    """Passes as (kind, first row, end, span), which each treat their rows in runs of `span`.
+
+    Short runs are finished `size` rows at a time, while those rows are cached.
+    """
 
     def sweep(kind: int, start: int, size: int, span: int) -> Pass:
         return kind, start, min(start + size, length), span
@@ -73,7 +78,7 @@ def _run(panels: np.ndarray, schedule: np.ndarray) -> None:
             if kind == _SORT:
                 for first in range(start, stop, _GROUP):
                     _sort_group(rows, first, first + half, 1)
-            elif step == 1:
+            elif kind == _SPLIT and step == 1:  # As the last case, without its inner loop.
                 for first in range(start, stop, _GROUP):
                     _split_group(rows, first, first + half, 1)
             elif kind == _MERGE:

@@ -210,3 +210,18 @@ def test_without_labels_the_own_pair_is_relevant():
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(cmtx.CmtxError, match=message):
         cmtx.score(*arguments)
+
+
+def test_complex_vectors_are_refused():
+    with pytest.raises(cmtx.CmtxError, match="real, not complex"):
+        cmtx.score(np.eye(3) * 1j, np.eye(3))
+
+
+@pytest.mark.parametrize("flag", [None, 2])
+def test_leave_one_out_is_read_as_true_or_false(flag):
+    items, labels = np.random.default_rng(0).normal(size=(20, 3)), np.arange(20) % 3
+    found, expected = (
+        cmtx.score(items, items, labels, labels, leave_one_out=each).values
+        for each in (flag, bool(flag))
+    )
+    assert found == expected
