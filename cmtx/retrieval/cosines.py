@@ -46,41 +46,30 @@ class Gallery:
 
     @classmethod
     def of(cls, vectors: np.ndarray) -> "Gallery":
-        return cls(len(vectors), *_rounded(vectors, _TILE_ITEMS))
+        return cls(len(vectors), *_rounded(np.ascontiguousarray(vectors), _TILE_ITEMS))
 
     def keys(self, queries: np.ndarray, relevant_bits: np.ndarray, rows: int) -> np.ndarray:
         """Panels x rows x lanes: a lane for each query, with over `rows` rows.
 
         A row for each item comes first, and the rest hold `NOT_IN_GALLERY`.
         """
-        rounded, inverse_norms = _rounded(queries, TILE_QUERIES)
-        bits = np.zeros((len(rounded), 4 * (len(self.vectors) // 32 + 1)), np.uint8)
-        bits[: len(queries), : relevant_bits.shape[1]] = relevant_bits
+        n_panels = -(-len(queries) // TILE_QUERIES) * _TILE_PANELS
+        columns = aligned((n_panels, queries.shape[1], LANES), np.float32)
         # No loop checks its bounds: the last tile and the scans both reach into the spare rows.
-        keys = aligned((len(rounded) // LANES, rows + _TILE_ITEMS, LANES), np.int32)
-        columns, words = _in_panels(rounded), _in_panels(bits.view("<i4"))
-        _fill((columns, inverse_norms, self.vectors, self.inverse_norms, words, keys))
-        keys[:, self.size :] = NOT_IN_GALLERY
+        keys = aligned((n_panels, rows + _TILE_ITEMS, LANES), np.int32)
+        gallery = self.size, self.vectors, self.inverse_norms
+        _fill(np.ascontiguousarray(queries), relevant_bits, gallery, columns, keys)
         return keys[: -(-len(queries) // LANES)]
 
 
-def _in_panels(rows: np.ndarray) -> np.ndarray:
-    panels = aligned((len(rows) // LANES, rows.shape[1], LANES), rows.dtype)
-    panels[:] = rows.reshape(-1, LANES, rows.shape[1]).swapaxes(1, 2)
-    return panels
-
-
+@njit(cache=True, nogil=True)
 def _rounded(vectors: np.ndarray, tile: int) -> tuple[np.ndarray, np.ndarray]:
-    """Rows as float32, padded to whole tiles, and one over their lengths: 0 for a zero vector."""
+    """Rows as float32, padded to whole tiles, and one over their lengths: 0 for a zero vector.
+
+    Rows are scaled by powers of two only, so that whole-number codes keep their exact ties.
+    """
     rounded = np.zeros((len(vectors) + -len(vectors) % tile, vectors.shape[1]), np.float32)
     inverse_norms = np.zeros(len(rounded))
-    _to_float32(np.ascontiguousarray(vectors), rounded, inverse_norms)
-    return rounded, inverse_norms
-
-
-@njit(cache=True, nogil=True)
-def _to_float32(vectors: np.ndarray, rounded: np.ndarray, inverse_norms: np.ndarray) -> None:
-    """Scale rows by powers of two only, so that whole-number codes keep their exact ties."""
     for i in range(vectors.shape[0]):
         largest = 0.0
         for value in vectors[i]:
@@ -93,14 +82,34 @@ def _to_float32(vectors: np.ndarray, rounded: np.ndarray, inverse_norms: np.ndar
             rounded[i, j] = vectors[i, j] * scale
             square += np.float64(rounded[i, j]) ** 2
         inverse_norms[i] = 1.0 / math.sqrt(square)
+    return rounded, inverse_norms
 
 
 @njit(cache=True, nogil=True)
-def _fill(arrays: tuple[np.ndarray, ...]) -> None:
-    queries, items = arrays[0], arrays[2]
-    for panel in range(0, len(queries), _TILE_PANELS):
+def _fill(
+    queries: np.ndarray,
+    relevant_bits: np.ndarray,
+    gallery: tuple[int, np.ndarray, np.ndarray],
+    columns: np.ndarray,
+    keys: np.ndarray,
+) -> None:
+    """One compiled call, as threads that rank small blocks would else queue for the GIL."""
+    size, items, item_scales = gallery
+    rounded, query_scales = _rounded(queries, TILE_QUERIES)
+    for query, vector in enumerate(rounded):
+        for column, value in enumerate(vector):
+            columns[query // LANES, column, query % LANES] = value
+    words = np.zeros((len(keys), len(items) // 32 + 1, LANES), np.int32)
+    for query, bits in enumerate(relevant_bits):
+        for place, byte in enumerate(bits):
+            words[query // LANES, place // 4, query % LANES] |= np.int32(byte) << 8 * (place % 4)
+
+    arrays = columns, query_scales, items, item_scales, words, keys
+    for panel in range(0, len(keys), _TILE_PANELS):
         for item in range(0, len(items), _TILE_ITEMS):
             _tile(arrays, panel, item)
+    for panel in range(len(keys)):
+        keys[panel][size:].reshape(-1).fill(NOT_IN_GALLERY)
 
 
 @intrinsic

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from cmtx.core.errors import CmtxError
 from cmtx.core.labels import Labels
@@ -22,13 +23,7 @@ class SharedClasses:
 
     def bits(self, queries: slice) -> np.ndarray:
         """A row for each query, with a bit for each gallery item, the lowest bit first."""
-        starts = self.starts[queries.start : queries.stop + 1]
-        counts = np.diff(starts)
-        found = np.zeros((len(counts), self.members.shape[1]), np.uint8)
-        for nth in range(counts.max()):
-            having = np.flatnonzero(counts > nth)
-            found[having] |= self.members[self.classes[starts[having] + nth]]
-        return found
+        return _unions(self.starts[queries.start : queries.stop + 1], self.classes, self.members)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +63,17 @@ def own_pair(n_items: int) -> Relevance:
     """Without labels, gallery item i alone is relevant to query i."""
     codes = np.arange(n_items, dtype=np.int32)
     return EqualCodes(codes, codes)
+
+
+@njit(cache=True)
+def _unions(starts: np.ndarray, classes: np.ndarray, members: np.ndarray) -> np.ndarray:
+    found = np.zeros((len(starts) - 1, members.shape[1]), np.uint8)
+    for query in range(len(found)):
+        for place in range(starts[query], starts[query + 1]):
+            row, added = found[query], members[classes[place]]
+            for byte in range(len(row)):
+                row[byte] |= added[byte]
+    return found
 
 
 def _packed(flags: np.ndarray) -> np.ndarray:
