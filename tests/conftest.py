@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import tracemalloc
 from importlib.util import find_spec
 from pathlib import Path
 from shutil import which
@@ -42,6 +43,20 @@ def real_data():
         return Path(REAL_DATA).resolve()
 
     return folder
+
+
+@pytest.fixture(scope="session")
+def with_peak():
+    """`with_peak(work)` returns what `work()` does, and the most bytes that it held at once."""
+
+    def traced(work):
+        tracemalloc.start()
+        try:
+            return work(), tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    return traced
 
 
 @pytest.fixture(scope="session")

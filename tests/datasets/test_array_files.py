@@ -1,6 +1,5 @@
 import pickle
 import struct
-import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -150,13 +149,10 @@ def test_a_matrix_on_disk_has_the_same_values(transpose, save_v73, everything_on
     np.testing.assert_array_equal(view.read(), X.T if transpose else X)
 
 
-def test_a_large_matrix_is_never_whole_in_memory():
+def test_a_large_matrix_is_never_whole_in_memory(with_peak):
     with h5py.File("big.h5", "w") as file:
         file.create_dataset("features", (140_000, 512), "f4", chunks=(1000, 512), fillvalue=1)
-    tracemalloc.start()
-    view = read_view("big.h5")
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    view, peak = with_peak(lambda: read_view("big.h5"))
     assert view.shape == (140_000, 512)
     assert peak < 140_000 * 512 * 4 / 3
 

@@ -1,7 +1,6 @@
 import bz2
 import gzip
 import lzma
-import tracemalloc
 import zipfile
 
 import numpy as np
@@ -111,15 +110,12 @@ def test_files_agree_with_gensim_both_ways(tmp_path, needs, name):
     assert len(ours.words) == 1000
 
 
-def test_only_wanted_words_are_held_in_memory(tmp_path):
+def test_only_wanted_words_are_held_in_memory(tmp_path, with_peak):
     path = tmp_path / "v.bin"
     vectors = np.arange(20_000, dtype=np.float32)[:, None].repeat(300, axis=1)
     with path.open("wb") as file:
         write_vectors(file, path.name, WordVectors(tuple(f"W{i}" for i in range(20_000)), vectors))
-    tracemalloc.start()
-    words, found = load_vectors(path, {"w19999", "w5", "absent"})
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    (words, found), peak = with_peak(lambda: load_vectors(path, {"w19999", "w5", "absent"}))
     assert words == ("W5", "W19999")
     assert found[:, 0].tolist() == [5, 19_999]
     assert peak < vectors.nbytes / 4

@@ -1,4 +1,3 @@
-import tracemalloc
 from unittest.mock import patch
 
 import numpy as np
@@ -57,14 +56,11 @@ def test_the_lasso_meets_its_optimality_conditions(most_for_gram, seed, n, width
     np.testing.assert_allclose(correlations[used], l1 * np.sign(weights[used]), atol=3e-5)
 
 
-def test_the_lasso_does_without_a_gram_matrix_that_would_not_fit(monkeypatch):
+def test_the_lasso_does_without_a_gram_matrix_that_would_not_fit(monkeypatch, with_peak):
     monkeypatch.setenv("CMTX_MEMORY_GB", "0.05")
     vectors = awkward_vectors(0, 5000, 30)
     self_representation(vectors, 0.9)  # Compiling takes memory too.
-    tracemalloc.start()
-    self_representation(vectors, 0.9)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    _, peak = with_peak(lambda: self_representation(vectors, 0.9))
     assert peak < 4 * len(vectors) ** 2
 
 
