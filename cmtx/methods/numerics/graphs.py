@@ -66,6 +66,7 @@ def margin_scatter(view: Matrix, labels: Labels, n_edges: int) -> np.ndarray:
         squared = -2 * points[rows] @ points[later].T
         squared += lengths[rows, None] + lengths[later]
         bound = distances.max() if len(distances) == n_edges else np.inf
+        # As np.argwhere, which is many times slower on a matrix that is nearly all False.
         pairs = np.column_stack(np.divmod(np.flatnonzero(squared < bound), squared.shape[1]))
         pairs = pairs[pairs[:, 0] < pairs[:, 1]]
         found = squared[pairs[:, 0], pairs[:, 1]]
